@@ -52,10 +52,15 @@ def is_busy():
     return any(each.bl_idname.startswith("EARTHWORKS") for each in window().modal_operators)
 
 
+def settle():
+    """Wait for the exact ground. A busy machine may show a draft of any edit."""
+    yield from frames()
+    yield from until(lambda: not seams.is_drafting())
+
+
 def send(kind, value, **keys):
     window().event_simulate(kind, value, x=mouse[0], y=mouse[1], **keys)
-    yield from frames()
-    yield from until(lambda: not seams.is_drafting())  # which a busy machine may show of any edit
+    yield from settle()
 
 
 def key(kind, **keys):

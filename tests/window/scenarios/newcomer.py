@@ -1,5 +1,7 @@
 """Getting Started, by the mouse and keyboard alone, from the file that Blender starts with."""
 
+import os
+
 import bpy
 import hands
 import numpy as np
@@ -63,8 +65,8 @@ def _render():
     scene.render.resolution_percentage = 25
     yield from hands.press("render_view")
     yield from hands.until(lambda: not bpy.app.is_job_running("RENDER"), 300)
-    bpy.data.images["Render Result"].save_render("render.png")
-    return np.reshape(bpy.data.images.load("render.png").pixels, (-1, 4)).T[:3]
+    bpy.data.images["Render Result"].save_render(path := os.path.abspath("render.png"))
+    return np.reshape(bpy.data.images.load(path).pixels, (-1, 4)).T[:3]
 
 
 def the_first_ten_minutes():

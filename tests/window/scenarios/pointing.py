@@ -60,7 +60,7 @@ def picking_edits():
     yield from hands.move(beside_the_line)
     yield from hands.key("LEFTMOUSE", alt=True)
     yield from hands.screenshot("listed")
-    yield from hands.key("THREE")
+    yield from hands.key("TWO" if bpy.app.version >= (5,) else "THREE")  # its place in the list
     assert _selected() == {terrain.surfaces["roads"]}
     hands.call(bpy.ops.wm.tool_set_by_id, name="builtin.select")
     yield from hands.click(lake.location)

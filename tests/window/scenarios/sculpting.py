@@ -14,10 +14,10 @@ def _move_over_and_back(terrain, ground, edit, sculpted):
     """The pad covers the work, which is all there when it leaves."""
     home = edit.curve.location.copy()
     edit.curve.location.xy = 90, 0
-    yield from hands.frames()
+    yield from hands.settle()
     assert shown(terrain, ground)[80, 125] == 45
     edit.curve.location = home
-    yield from hands.frames()
+    yield from hands.settle()
     np.testing.assert_array_equal(shown(terrain, ground), sculpted)
 
 
