@@ -1,6 +1,6 @@
 """Getting Started, by the mouse and keyboard alone, from the file that Blender starts with."""
 
-import os
+from pathlib import Path
 
 import bpy
 import hands
@@ -65,7 +65,7 @@ def _render():
     scene.render.resolution_percentage = 25
     yield from hands.press("render_view")
     yield from hands.until(lambda: not bpy.app.is_job_running("RENDER"), 300)
-    bpy.data.images["Render Result"].save_render(path := os.path.abspath("render.png"))
+    bpy.data.images["Render Result"].save_render(path := str(Path.cwd() / "render.png"))
     return np.reshape(bpy.data.images.load(path).pixels, (-1, 4)).T[:3]
 
 
