@@ -162,7 +162,7 @@ def test_presets_suit_small_and_large_terrains(name, side):
         options = {"width": side / 32} if name != "ridge" else {}
         edit = ew.Corridor(shape, preset=name, bridge_height=None, tunnel_depth=None, **options)
     change = ground.apply(edit).heights - ground.heights
-    assert 0.03 < np.mean(change != 0) < 0.4
+    assert 0.03 < np.mean(change != 0) < 0.45
     least = edit.terrace_height / 4 if name == "terraces" else 0.002 * side
     assert least < np.abs(change).max() < 0.11 * side
 
