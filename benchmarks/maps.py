@@ -12,7 +12,7 @@ import timing
 
 import earthworks as ew
 
-DRAGGED, STEPS = 25, 9
+STEPS = 9
 
 
 def drag(terrain, index):
@@ -34,6 +34,7 @@ def main():
     parser.add_argument("geojson")
     parser.add_argument("--blend-width", type=float)
     parser.add_argument("--max-grade", type=float)
+    parser.add_argument("--dragged", type=int, default=25, help="how many edits to drag")
     given = parser.parse_args()
     options = {"blend_width": given.blend_width, "max_grade": given.max_grade}
     options = {name: value for name, value in options.items() if value is not None}
@@ -51,12 +52,12 @@ def main():
 
     seconds, edits = timing.clocked(bring_in) / 1000, terrain.edits
     print(f"Imported {len(edits)} edits in {seconds:.1f} s")
-    chosen = np.linspace(0, len(edits) - 1, DRAGGED).astype(int).tolist()
+    chosen = np.linspace(0, len(edits) - 1, given.dragged).astype(int).tolist()
     steps, shares, tiles = np.array([drag(terrain, index) for index in chosen]).T
     if not tiles.any():
         raise RuntimeError("The terrain did not follow the curves, so the times mean nothing")
     own = np.median(shares)
-    print(f"{np.count_nonzero(tiles)} of the {DRAGGED} that were dragged moved a vertex")
+    print(f"{np.count_nonzero(tiles)} of the {len(chosen)} that were dragged moved a vertex")
     print(f"A step: median {np.median(steps):.1f} ms, slowest edit {steps.max():.1f} ms")
     print(f"The floor: {np.median(steps - shares):.1f} ms")
     print(f"Above the floor: {own:.1f} ms = {own / unit:.2f} P (aim, for a building: 0.25)")
