@@ -88,7 +88,8 @@ def sliced(
 ) -> Steps[Result]:
     """Call a plain function as steps, which pause at its first checkpoint past a slice's end.
 
-    The function may read Blender's data but not change it, since it may be on another thread.
+    The function may read Blender's data but not change it, since it may be on another thread. It
+    must not pause within a `cached_property`: in Python 3.11 that holds a lock for all instances.
     """
     if _slice.get() is None:
         return function(*args, **kwargs)
