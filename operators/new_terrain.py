@@ -7,7 +7,7 @@ from ..core.field.grid import Grid
 from ..core.landscape.ground import KINDS, make_new_grid
 from ..formats.exports.engines import ENGINES
 from ..scene.actions import selection
-from ..scene.actions.edits import waters
+from ..scene.actions.edits import landscapes
 from ..scene.actions.terrain import adopt, appearance, creation
 from ..scene.actions.viewport import views
 from ..scene.data import units
@@ -97,7 +97,7 @@ class NewTerrain(CreateOperator):
         else:
             grid = make_new_grid(self.size, None, int(self.samples) - 1)
         height = self.height if self.use_height else None
-        root, self.height = yield from waters.generate_landscape(
+        root, self.height = yield from landscapes.generate_landscape(
             grid, self.kind, height, self.seed, painted=self.material, has_water=self.surfaces
         )
         self.cell_size = grid.cell_size[0]

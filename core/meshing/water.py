@@ -48,6 +48,7 @@ _DRIFT = 0.5
 _FADE, _RIM, _HORIZON, _KEEL = 1 / 12, 1 / 16, 100.0, 10.0
 #: A flood is a sea if it has water on the terrain's border, and takes in this share of the border.
 _LEAST_BORDER = 1 / 8
+#: So many triangles are united between two pauses.
 _UNITED_AT_ONCE = 500
 #: The colours of water in Solid view, at some depths in metres.
 _SOLID_DEPTHS = 0.0, 1.0, 6.0

@@ -184,7 +184,10 @@ def _require_few(count: float, most: int, things: str) -> None:
 
 
 def _estimate_crossings(sides: Floats) -> float:
-    """About how many pairs of (n, 2, 2) sides cross. Each costs as much as a side does."""
+    """About how many pairs of (n, 2, 2) sides cross. Each costs as much as a side does.
+
+    Shapely's tree gives the same count, but takes seconds on the tangles that must be refused.
+    """
     tried = np.random.default_rng(0).permutation(sides)[:_TRIED_EDGES]
     (starts, ends), count = to_places(sides.reshape(-1, 2)).reshape(-1, 2).T, 0
 

@@ -1,7 +1,6 @@
-"""Add water that finds its own shore: a sea, that of a new island, and the lake in a hollow."""
+"""Add water that finds its own shore: a terrain's sea, and the lake that fills a hollow."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
@@ -13,38 +12,19 @@ from ....core.basins import plan_lake, plan_sea
 from ....core.edits.options import OPTIONS
 from ....core.edits.presets import metre_for
 from ....core.edits.shapes import Area
-from ....core.field.grid import Grid
 from ....core.field.samples import Cloud
 from ....core.geometry.lines import divide_line
-from ....core.landscape.ground import generate_on
 from ...data import units
 from ...data.members import collection_of, curves_of, surfaces_of
 from ...data.settings import require_editable
 from ...data.transforms import transform_points
 from ...materials.surfaces import default_material, is_opaque_water
-from ...slicing import Steps, sliced
 from ...update import state
 from ...update.live_terrain import LiveTerrain
 from .. import stack
-from ..terrain import appearance, creation
+from ..terrain import appearance
 from .new_edits import push_shape
 from .options import change_options
-
-
-def generate_landscape(
-    grid: Grid, kind: str, height: float | None, seed: int, *, painted: bool, has_water: bool
-) -> Steps[tuple[Object, float]]:
-    """Make a terrain round the world's origin. Return its root, and the height that it has.
-
-    An island gets the sea that its shore was made for, if it `has_water`.
-    """
-    width, length = grid.bounds.size
-    centred = replace(grid, origin=(-width / 2, -length / 2))
-    field = yield from sliced(generate_on, centred, kind, height, seed)
-    root = yield from creation.create_terrain(field, "Terrain", painted=painted)
-    if has_water and kind.lower() == "island":
-        add_sea(root, 0.0)
-    return root, float(field.heights.max())
 
 
 def add_sea(root: Object, height: float | None = None) -> Object:
